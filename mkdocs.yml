@@ -1,0 +1,128 @@
+site_name: keras-tutor
+site_description: What Keras is, and how one neuron relates to ordinary least squares.
+site_url: !ENV [SITE_URL, "http://127.0.0.1:8000/"]
+copyright: Every output, figure and measured number here is checked by running the page.
+
+theme:
+  name: material
+  font: false
+  logo: assets/logo.svg
+  favicon: assets/logo.svg
+  features:
+    - content.code.copy
+    - navigation.footer
+    - navigation.sections
+    - navigation.tabs
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-night, name: Switch to dark mode }
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-sunny, name: Switch to light mode }
+
+extra:
+  generator: false
+extra_css: [assets/site.css]
+extra_javascript: [assets/site.js]
+hooks: [tools/hooks.py]
+watch: [src]
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_section_style: list
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            merge_init_into_class: true
+            members_order: source
+  - mkdocs-jupyter:
+      include: ["*/labs/*.ipynb"]
+      ignore: ["*.md", "*.py"]
+      execute: !ENV [RUN_LABS, true]
+      allow_errors: false
+      cache: false
+      toc_depth: 2
+      remove_tag_config: { remove_cell_tags: [hidden] }
+
+markdown_extensions:
+  - admonition
+  - attr_list
+  - def_list
+  - md_in_html
+  - tables
+  - toc: { permalink: true, toc_depth: 2 }
+  - pymdownx.arithmatex: { generic: true }
+  - pymdownx.details
+  - pymdownx.highlight
+  - pymdownx.superfences
+
+nav:
+  - Home: index.md
+  - Course:
+      - Set-up: setup.md
+      - Foundations:
+          - lessons/01-how-a-model-learns.md
+          - lessons/02-tensors-and-gradients.md
+          - lessons/03-map-of-the-libraries.md
+      - One neuron and OLS:
+          - lessons/04-one-neuron.md
+          - lessons/05-two-routes.md
+          - lessons/06-making-descent-arrive.md
+          - lessons/07-regression-workflow.md
+          - lessons/08-when-answers-differ.md
+          - lessons/09-what-keras-does-not-tell-you.md
+          - lessons/10-large-data.md
+      - Beyond the line:
+          - lessons/11-linear-classifier.md
+          - lessons/12-why-activations.md
+          - lessons/13-three-tasks.md
+          - lessons/14-memorising.md
+          - lessons/15-mnist.md
+          - lessons/15b-full-mnist.md
+          - lessons/16-house-prices.md
+      - Labs:
+          - labs/regression-study.md
+          - labs/better-digits.md
+  - Play:
+      - play/descent.md
+      - play/digit.md
+  - Fix your model:
+      - troubleshooting/index.md
+      - own-data.md
+      - By symptom:
+          - troubleshooting/differs-from-sklearn.md
+          - troubleshooting/loss-is-nan.md
+          - troubleshooting/loss-is-stuck.md
+          - troubleshooting/accuracy-is-stuck.md
+          - troubleshooting/validation-is-worse.md
+          - troubleshooting/install-and-download.md
+          - troubleshooting/surprising-numbers.md
+  - Reference:
+      - claims.md
+      - cheat-sheet.md
+      - glossary.md
+      - API:
+          - reference/estimators.md
+          - reference/checking.md
+          - reference/mnist.md
+          - reference/helpers.md
+      - benchmarks.md
+      - contributing.md
+      - writing-pages.md

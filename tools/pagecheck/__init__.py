@@ -1,0 +1,1 @@
+"""Checks that a Markdown page says what its code does. See docs/writing-pages.md."""

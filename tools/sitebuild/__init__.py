@@ -1,0 +1,1 @@
+"""Turns the checked Markdown pages into the site, its notebooks and its downloads."""
