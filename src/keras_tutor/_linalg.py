@@ -1,0 +1,116 @@
+"""The geometry of a table's columns, computed so that their units and offsets do not matter."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from keras_tutor._inputs import listing
+
+EPS = np.finfo(float).eps
+NEARLY_DEPENDENT = 1000  # times the standard error that an unrelated column would have
+
+
+class CollinearityWarning(UserWarning):
+    """Some columns are combinations of others, exactly or nearly."""
+
+
+def row_blocks(X: np.ndarray) -> Iterator[slice]:
+    """Slices small enough to stay in the processor's cache, and to make temporaries cheap."""
+    size = max(40_000 // X.shape[1], 8 * X.shape[1])
+    return (slice(start, start + size) for start in range(0, len(X), size))
+
+
+def centred_product(X: np.ndarray, mean: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """(X - mean) @ matrix. Subtracting first keeps the digits of columns such as timestamps."""
+    product = np.empty((len(X), *matrix.shape[1:]))
+    for rows in row_blocks(X):
+        np.matmul(X[rows] - mean, matrix, out=product[rows])
+    return product
+
+
+def triangular_factor(
+    X: np.ndarray, y: np.ndarray | None, centre: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The means of the columns of [X, y], and R of their centred QR factorisation."""
+    parts = [X] if y is None else [X, y[:, None]]
+    # Any value near the mean serves as a shift: a column of ones takes up the remainder.
+    # The median of a constant column is that constant, exactly.
+    shift = np.hstack([np.median(part[:: len(X) // 100 + 1], axis=0) * centre for part in parts])
+    width = len(shift) + centre
+    R = np.empty((0, width))
+    for rows in row_blocks(X):
+        stack = np.empty((len(R) + len(X[rows]), width), order="F")
+        stack[: len(R)], stack[len(R) :, 0] = R, 1
+        np.concatenate([part[rows] for part in parts], axis=1, out=stack[len(R) :, int(centre) :])
+        stack[len(R) :, int(centre) :] -= shift
+        panel = min(*stack.shape, 8 if width < 100 else 32)
+        R = np.triu(linalg.lapack.dgeqrt(panel, stack, overwrite_a=True)[0][:width])
+    return (shift + R[0, 1:] / R[0, 0], R[1:, 1:]) if centre else (shift, R)
+
+
+@dataclass
+class Geometry:
+    """What least squares needs to know about X, given R and the means from `triangular_factor`."""
+
+    norm: np.ndarray  # of each centred column; 1 for a constant one
+    whitener: np.ndarray  # (X - mean) @ whitener has orthonormal columns
+    basis: np.ndarray  # equals R @ whitener
+    span: np.ndarray | None  # the directions that standardised data takes, if not all
+    dependent: np.ndarray
+    intercept_dependent: bool
+
+    @classmethod
+    def of(cls, R: np.ndarray, mean: np.ndarray, rows: int, precision: float = EPS) -> "Geometry":
+        norm = np.hypot.reduce(R, axis=0, initial=0.0)
+        # A column is known only to the rounding of its values, offset included. In units of that
+        # noise, whatever is left of a column after the others is real if it exceeds 1.
+        noise = 4 * precision * np.sqrt(rows) * np.abs(mean) + max(200 * EPS, 4 * precision) * norm
+        noise[norm == 0], norm[norm == 0] = 1, 1
+        Q, T, order = linalg.qr(R / noise, mode="economic", pivoting=True)
+        rank = int(np.sum(np.abs(np.diag(T)) > 1))
+        kept, dropped = order[:rank], order[rank:]
+        inverse = linalg.solve_triangular(T[:rank, :rank], np.eye(rank))
+        whitener = np.zeros((len(norm), rank))
+        whitener[kept] = inverse / noise[kept, None]
+        dependent = np.zeros(len(norm), dtype=bool)
+        if not len(dropped):
+            return cls(norm, whitener, Q, None, dependent, False)
+
+        recipe = inverse @ T[:rank, rank:]  # each dropped column, from the kept ones
+        needed = np.abs(recipe) > np.linalg.norm(inverse, axis=1, keepdims=True)
+        dependent[dropped], dependent[kept] = True, needed.any(axis=1)
+        offset = mean / noise * np.sqrt(rows)
+        leftover = np.abs(offset[dropped] - offset[kept] @ recipe)
+        uncertainty = 1 + np.linalg.norm(offset[kept] @ inverse) + np.abs(recipe).sum(axis=0)
+        # Of all the weights that fit equally well, take the smallest in standardised units.
+        directions = np.zeros((len(norm), rank))
+        directions[kept], directions[dropped] = np.eye(rank), (recipe * needed).T
+        span = np.linalg.qr(directions * (noise / norm)[:, None])[0]
+        whitener = span @ (span.T @ (whitener * norm[:, None])) / norm[:, None]
+        return cls(norm, whitener, Q[:, :rank], span, dependent, bool(any(leftover > uncertainty)))
+
+    @property
+    def rank(self) -> int:
+        return self.whitener.shape[1]
+
+    @property
+    def inflation(self) -> np.ndarray:
+        """How many times the other columns enlarge each weight's standard error."""
+        return np.linalg.norm(self.whitener * self.norm[:, None], axis=1)
+
+    def warn_of_collinearity(self, names: list[str]) -> None:
+        if self.dependent.any():
+            message = (
+                f"The weights of {listing(np.array(names)[self.dependent])} are not unique: these "
+                "columns are constant or linearly dependent. Predictions for similar rows are fine."
+            )
+            warnings.warn(message, CollinearityWarning, stacklevel=3)
+        if any(nearly := (self.inflation > NEARLY_DEPENDENT) & ~self.dependent):
+            message = (
+                f"Columns {listing(np.array(names)[nearly])} are nearly dependent, so their weights "
+                "are very sensitive to the data."
+            )
+            warnings.warn(message, CollinearityWarning, stacklevel=3)

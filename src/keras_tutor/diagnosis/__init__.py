@@ -1,0 +1,5 @@
+class Finding: ...
+
+
+def diagnose(*a, **k):
+    return []
