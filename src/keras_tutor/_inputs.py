@@ -76,7 +76,7 @@ def describe_non_finite(data: Any, values: np.ndarray, role: str) -> str | None:
     kinds = [k for k, test in [("NaN", np.isnan), ("infinity", np.isinf)] if test(values).any()]
     finite = finite.reshape(len(values), -1)
     names = np.array(column_names(data, finite.shape[1]))[~finite.all(axis=0)]
-    where = f" in column {listing(names)}" if role == "X" and values.ndim == 2 else ""
+    where = f" in column {listing(names)}" if role.endswith("X") and values.ndim == 2 else ""
     rows = np.flatnonzero(~finite.all(axis=1))
     return (
         f"{role} has {' and '.join(kinds)}{where}: {len(rows)} of {len(values)} rows, "

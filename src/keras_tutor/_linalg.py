@@ -110,7 +110,8 @@ class Geometry:
             warnings.warn(message, CollinearityWarning, stacklevel=3)
         if any(nearly := (self.inflation > NEARLY_DEPENDENT) & ~self.dependent):
             message = (
-                f"Columns {listing(np.array(names)[nearly])} are nearly dependent, so their weights "
+                f"Columns {listing(np.array(names)[nearly])} are nearly dependent, so their "
+                "weights "
                 "are very sensitive to the data."
             )
             warnings.warn(message, CollinearityWarning, stacklevel=3)

@@ -1,7 +1,6 @@
 """OLS beside a neuron: do the two routes give one answer?"""
 
 import html
-import textwrap
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +12,7 @@ from keras_tutor._affine import affine_weights
 from keras_tutor._backend import keras, require_tensorflow
 from keras_tutor._inputs import check_new_rows, check_training_data
 from keras_tutor.diagnosis import Finding, diagnose
+from keras_tutor.diagnosis.findings import as_html, wrap
 from keras_tutor.neuron import NeuronRegressor
 from keras_tutor.ols import OLSRegressor
 
@@ -50,7 +50,7 @@ class Comparison:
     _y: np.ndarray
 
     def __repr__(self) -> str:
-        paragraphs = [textwrap.fill(line, 78) for line in self._summary()]
+        paragraphs = [wrap(line) for line in self._summary()]
         table = "\n".join([self._formatted().to_string(), "", *paragraphs])
         return "\n\n".join([table, *map(str, self.causes)])
 
@@ -59,7 +59,7 @@ class Comparison:
         body = (
             self._formatted().to_html() + paragraphs + "".join(c._repr_html_() for c in self.causes)
         )
-        return f'<div class="tex2jax_ignore mathjax_ignore">{body}</div>'
+        return as_html(body)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw both lines for one feature, or each weight's gap for several. Returns the axes."""
@@ -212,7 +212,10 @@ def _weights_of(
 def _other_cause(model: Any) -> str:
     if isinstance(model, NeuronRegressor):
         objective = f"loss={model.loss!r} and l2={model.l2:g} on its own training rows"
-        return f"The neuron {'reached' if model.converged_ else 'stopped short of'} the minimum for {objective}."
+        return (
+            f"The neuron {'reached' if model.converged_ else 'stopped short of'} the minimum for "
+            f"{objective}."
+        )
     if not model.compiled:
         return "Compile the model with the loss and optimizer that trained it, to be told why."
     return (

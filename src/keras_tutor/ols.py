@@ -111,7 +111,8 @@ class OLSRegressor(LinearModel):
                 slack = 1 - share - np.sum(whitened**2, axis=1)
                 if slack.min() < 1e-10:
                     raise ValueError(
-                        f"HC3 is undefined, since the row at position {rows.start + slack.argmin()} "
+                        "HC3 is undefined, since the row at position "
+                        f"{rows.start + slack.argmin()} "
                         "alone decides a weight (its leverage is 1). Drop it, or use HC1."
                     )
                 residual /= slack

@@ -67,7 +67,9 @@ def _read_split(folder: Path, part: str, count: int) -> Split:
 
 
 def _read_idx(folder: Path, name: str, shape: tuple[int, ...]) -> np.ndarray:
-    paths = [path for path in sorted(folder.glob(name.replace("-idx", "?idx") + "*")) if path.is_file()]
+    paths = [
+        path for path in sorted(folder.glob(name.replace("-idx", "?idx") + "*")) if path.is_file()
+    ]
     if not paths:
         raise FileNotFoundError(f"{folder} has no {name}.gz. Put MNIST's four IDX files there.")
     damaged = f"{paths[0]} is truncated or is not MNIST's {name}. Download it again."

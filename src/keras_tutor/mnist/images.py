@@ -51,7 +51,9 @@ def _read_grey(path: str | os.PathLike) -> np.ndarray:
         except Image.DecompressionBombError as error:
             raise ValueError(too_large) from error
         except OSError as error:
-            raise ValueError(f"{path} is not an image, or is damaged. Save it as PNG or JPEG.") from error
+            raise ValueError(
+                f"{path} is not an image, or is damaged. Save it as PNG or JPEG."
+            ) from error
     pixels = np.asarray(image.reduce(-(-max(image.size) // WORKING_SIZE)), dtype="float32")
     if pixels.ndim == 2:
         return pixels * 255 / (pixels.max() or 1) if deep else pixels
@@ -103,5 +105,7 @@ def _centre(ink: np.ndarray) -> np.ndarray:
     height, width = (max(1, round(20 * side / max(ink.shape))) for side in ink.shape)
     small = Image.fromarray(ink.astype("float32")).resize((width, height), Image.Resampling.HAMMING)
     frame = np.pad(np.asarray(small), [(0, 28 - height), (0, 28 - width)])
-    shift = np.clip(np.round(14 - np.array(ndimage.center_of_mass(frame))), 0, [28 - height, 28 - width])
+    shift = np.clip(
+        np.round(14 - np.array(ndimage.center_of_mass(frame))), 0, [28 - height, 28 - width]
+    )
     return np.round(np.roll(frame, shift.astype(int), (0, 1)) * 255 / frame.max()).astype("uint8")

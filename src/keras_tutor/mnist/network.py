@@ -10,7 +10,7 @@ from tqdm import tqdm
 from keras_tutor._backend import keras, require_tensorflow, tf
 
 BATCH = 250
-PEAK_RATE = 0.008
+PEAK_RATE = 0.009
 LABEL_SMOOTHING = 0.1
 FEWEST_STEPS = {False: 480, True: 1600}  # by `augment`: a small set needs more epochs
 USUAL_EPOCHS = {False: 2, True: 25}
@@ -29,9 +29,14 @@ def build_model(seed: int = 0) -> Any:
     seeds = np.random.default_rng(seed).integers(2**31, size=3).tolist()
     dense = [
         keras.layers.Dense(
-            units, activation, kernel_initializer=keras.initializers.GlorotUniform(seed), dtype="float32"
+            units,
+            activation,
+            kernel_initializer=keras.initializers.GlorotUniform(seed),
+            dtype="float32",
         )
-        for units, activation, seed in zip([256, 256, 10], ["relu", "relu", "softmax"], seeds, strict=True)
+        for units, activation, seed in zip(
+            [256, 256, 10], ["relu", "relu", "softmax"], seeds, strict=True
+        )
     ]
     inputs = [keras.Input((28, 28)), keras.layers.Rescaling(1 / 255), keras.layers.Flatten()]
     model = keras.Sequential([*inputs, *dense])
@@ -40,7 +45,13 @@ def build_model(seed: int = 0) -> Any:
 
 
 def train(
-    x: Any, y: Any, *, augment: bool = False, seed: int = 0, epochs: int | None = None, verbose: bool = True
+    x: Any,
+    y: Any,
+    *,
+    augment: bool = False,
+    seed: int = 0,
+    epochs: int | None = None,
+    verbose: bool = True,
 ) -> Any:
     """Train `build_model()` with categorical cross-entropy and Adam, and return it.
 
@@ -81,7 +92,9 @@ def train(
     schedule = keras.optimizers.schedules.CosineDecay(
         0.0, epochs * steps - warmup, warmup_target=PEAK_RATE, warmup_steps=warmup
     )
-    optimizer = keras.optimizers.Adam(schedule)
+    optimizer = keras.optimizers.Adam(
+        schedule, beta_1=0.8, beta_2=0.95
+    )  # short memories for a short run
     optimizer.build(model.trainable_weights)
     cross_entropy = keras.losses.CategoricalCrossentropy(label_smoothing=LABEL_SMOOTHING)
 
@@ -131,5 +144,9 @@ def _random_warps(rng: np.random.Generator, count: int) -> np.ndarray:
 
 def _warp(images: Any, warps: Any) -> Any:
     return tf.raw_ops.ImageProjectiveTransformV3(
-        images=images[..., None], transforms=warps, output_shape=[28, 28], fill_value=0.0, interpolation="BILINEAR"
+        images=images[..., None],
+        transforms=warps,
+        output_shape=[28, 28],
+        fill_value=0.0,
+        interpolation="BILINEAR",
     )[..., 0]
