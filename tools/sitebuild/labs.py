@@ -2,28 +2,35 @@
 
 import base64
 import html
+import logging
+import posixpath
+import re
 from pathlib import Path
 
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, Tag
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
+from mkdocs.structure.pages import Page as SitePage
 from nbformat import v4
 
 from pagecheck.figures import METADATA
-from pagecheck.page import Block, Page
+from pagecheck.page import Block, Page, apply_edits
 from sitebuild import notebooks, render
 
 # Run first and left off the page. The kernel starts in the notebook's folder, so leave it.
 PREAMBLE = """\
 %config InlineBackend.figure_formats = ["svg"]
-%config InlineBackend.print_figure_kwargs = {"transparent": True}
+%config InlineBackend.print_figure_kwargs = {"bbox_inches": None}
 %config InteractiveShell.ast_node_interactivity = "none"
 import os, tempfile, matplotlib
 os.environ.update(TF_CPP_MIN_LOG_LEVEL="3", TQDM_DISABLE="1")
-matplotlib.rcParams["svg.fonttype"] = "none"
+for setting in ["svg.fonttype", "figure.facecolor", "axes.facecolor"]:
+    matplotlib.rcParams[setting] = "none"
 scratch = tempfile.TemporaryDirectory()
 os.chdir(scratch.name)
 import keras"""
+
+log = logging.getLogger("mkdocs.labs")
 
 
 def is_lab(file: File) -> bool:
@@ -34,47 +41,86 @@ def configure(config: MkDocsConfig, serving: bool) -> None:
     """A preview shows the checked outputs instead of running, so it alone may use the cache."""
     if serving:
         config.plugins["mkdocs-jupyter"].config.update(execute=False, cache=True)
+    config.plugins.events["pre_page"].insert(0, _point_at_notebook)
 
 
 def swap_for_notebooks(files: Files, config: MkDocsConfig) -> None:
-    for file in list(filter(is_lab, files)):
+    """Write each lab as a notebook that holds its checked outputs. A run replaces them."""
+    for file in filter(is_lab, files):
+        page = Page(file.content_string)
+        _check_links(page, file, files)
+        measured = [(d.span, render.for_site(page.text[slice(*d.span)])) for d in page.of_kind("=")]
+        page = Page(apply_edits(page.text, measured))
         cells = [v4.new_code_cell(PREAMBLE, metadata={"tags": ["hidden"]})]
-        for part in filter(None, notebooks.parts(Page(file.content_string), file.src_uri, None)):
+        for part in filter(None, notebooks.parts(page, file.src_uri, None)):
             cells.append(notebooks.cell(part))
             if isinstance(part, Block):
                 cells[-1].outputs = _checked_outputs(part, Path(str(file.abs_src_path)).parent)
-        path = Path(config.config_file_path).parent / ".cache" / "labs" / f"{file.name}.ipynb"
+        path = _notebook_path(file, config)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(notebooks.to_json(cells), encoding="utf-8")
-        file.abs_src_path = str(path)  # it keeps its .md address, so links to it stay checked
 
 
 def restyle(page_html: str, file: File, config: MkDocsConfig) -> str:
     """Give the notebook the lessons' markup, without Jupyter's 600 KB of styles and scripts."""
-    source = Path(config.docs_dir, file.src_uri).read_text(encoding="utf-8")
-    blocks = iter(Page(source).blocks)
-    pieces = []
-    for cell in BeautifulSoup(page_html, "html.parser").select(".jp-MarkdownOutput, .jp-CodeCell"):
-        if "jp-MarkdownOutput" in cell["class"]:
-            for anchor in cell.select(".anchor-link"):
-                anchor["class"] = "headerlink"
-            pieces.append(cell.decode_contents())
-        elif not cell.select(".jp-CodeCell"):  # the template nests each code cell in a twin
-            block = next(blocks)
-            code = cell.select(".jp-InputArea pre")[0].decode_contents()
-            pieces.append(f'<div class="highlight"><pre><code>{code}</code></pre></div>')
-            if text := "".join(pre.get_text() for pre in cell.select(".jp-OutputArea pre")):
-                title = render.output_title(block.output) if block.output else "Output"
-                pieces.append(
-                    f'<div class="highlight output no-copy"><span class="filename">{title}</span>'
-                    f"<pre><code>{html.escape(text)}</code></pre></div>"
-                )
-            for figure, image in zip(block.figures, cell.select(".jp-OutputArea img"), strict=True):
-                svg = base64.b64decode(str(image["src"]).partition(",")[2]).decode()
-                pieces += [
-                    _image(svg, "light", figure.alt),
-                    _image(render.darken(svg), "dark", figure.alt),
-                ]
+    page = Page(Path(config.docs_dir, file.src_uri).read_text(encoding="utf-8"))
+    # The template nests each code cell in a twin.
+    cells = BeautifulSoup(page_html, "html.parser").select(
+        ".jp-MarkdownOutput, .jp-CodeCell > .jp-CodeCell"
+    )
+    if not cells or sum("jp-CodeCell" in cell["class"] for cell in cells) != len(page.blocks):
+        raise ValueError(f"mkdocs-jupyter did not render every block of {file.src_uri}.")
+    blocks = iter(page.blocks)
+    return "\n".join(
+        _code(cell, next(blocks), page) if "jp-CodeCell" in cell["class"] else _prose(cell)
+        for cell in cells
+    )
+
+
+def _notebook_path(file: File, config: MkDocsConfig) -> Path:
+    return Path(config.config_file_path).parent / ".cache" / "labs" / f"{file.name}.ipynb"
+
+
+def _point_at_notebook(page: SitePage, config: MkDocsConfig, files: Files) -> None:
+    """The lab keeps its .md address, so links to it stay checked.
+
+    This cannot be done sooner: mkdocs-jupyter wraps any notebook among the files, and its wrapper
+    works out the path afresh from that address.
+    """
+    if is_lab(page.file):
+        page.file.abs_src_path = str(_notebook_path(page.file, config))
+
+
+def _check_links(page: Page, file: File, files: Files) -> None:
+    """MkDocs checks no links inside a notebook."""
+    for link in re.findall(r"\]\(([\w./-]+\.md)", page.markup):
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(file.src_uri), link))
+        if files.get_file_from_path(target) is None:
+            log.warning("%s links to %s, which does not exist.", file.src_uri, link)
+
+
+def _prose(cell: Tag) -> str:
+    for anchor in cell.select(".anchor-link"):
+        anchor["class"], anchor["title"] = "headerlink", "Permanent link"
+    return cell.decode_contents()
+
+
+def _code(cell: Tag, block: Block, page: Page) -> str:
+    code = cell.select(".jp-InputArea pre")[0].decode_contents()
+    pieces = [f'<div class="highlight"><pre><code>{code}</code></pre></div>']
+    if text := "".join(pre.get_text() for pre in cell.select(".jp-OutputArea pre")):
+        title = render.output_title(block.output) if block.output else "Output"
+        pieces.append(
+            f'<div class="highlight output no-copy"><span class="filename">{title}</span>'
+            f"<pre><code>{html.escape(text)}</code></pre></div>"
+        )
+    for figure, image in zip(block.figures, cell.select(".jp-OutputArea img"), strict=True):
+        svg = base64.b64decode(str(image["src"]).partition(",")[2]).decode()
+        images = _image(svg, "light", figure.alt) + _image(render.darken(svg), "dark", figure.alt)
+        as_in_lessons = BeautifulSoup(
+            render.for_site(page.text[slice(*figure.span)]), "html.parser"
+        )
+        pieces.append(f"<p>{images}{as_in_lessons.select_one('.figure-note') or ''}</p>")
     return "\n".join(pieces)
 
 
