@@ -70,7 +70,7 @@ markdown_extensions:
   - toc: { permalink: true, toc_depth: 2 }
   - pymdownx.arithmatex: { generic: true }
   - pymdownx.details
-  - pymdownx.highlight
+  - pymdownx.highlight: { pygments_lang_class: true }
   - pymdownx.superfences
 
 nav:

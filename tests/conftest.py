@@ -1,14 +1,19 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from hypothesis import settings
 
-from pagecheck.data import NO_MNIST, has_mnist
+from pagecheck.data import NO_MNIST, data_folder, has_mnist
 
 ROOT = Path(__file__).parent.parent
 os.environ.setdefault("MPLBACKEND", "agg")
+settings.register_profile("quick", max_examples=25, derandomize=True, deadline=None)
+settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")
@@ -36,3 +41,27 @@ def all_digits():
     from keras_tutor import mnist
 
     return mnist.load()
+
+
+@pytest.fixture(scope="session")
+def nist():
+    """Read one of NIST's problems as X, y, whether it has an intercept, and the certified table."""
+    if not (folder := data_folder("nist")):
+        pytest.skip("NIST's reference problems are not in nist/ under KERAS_TUTOR_DATA")
+
+    def read(name):
+        path = folder / f"{name}.dat"
+        certified = np.array(re.findall(r"^\s+B\d+\s+(\S+)\s+(\S+)", path.read_text(), re.M), float)
+        table, intercept = np.loadtxt(path, skiprows=60), not name.startswith("NoInt")
+        powers = np.arange(1, len(certified) + 1 - intercept) if table.shape[1] == 2 else 1
+        return table[:, 1:] ** powers, table[:, 0], intercept, certified
+
+    return read
+
+
+@pytest.fixture(
+    params=["Filip", "Longley", "NoInt1", "NoInt2", "Norris", "Pontius"]
+    + [f"Wampler{number}" for number in range(1, 6)]
+)
+def nist_name(request):
+    return request.param

@@ -244,7 +244,7 @@ def test_a_model_is_held_to_its_own_objective(options, loss):
 
 
 class Subclassed(keras.Model):
-    def __init__(self, bend=True, **options):
+    def __init__(self, bend, **options):
         super().__init__(**options)
         self.bend, self.scale = bend, layers.Normalization()
         self.hidden, self.drop, self.head = layers.Dense(16), layers.Dropout(0.1), layers.Dense(1)
@@ -334,8 +334,26 @@ def test_subclassed_models_are_seen_into_and_left_unbuilt(bend):
     assert not model.built and not model.optimizer.built and random.getstate() == state
 
 
+def test_unbuilt_layers_in_lists_and_nested_models_stay_unbuilt():
+    class Stack(keras.Model):
+        def __init__(self, widths, head):
+            super().__init__()
+            self.hidden, self.head = [layers.Dense(width) for width in widths], head
+
+        def call(self, x):
+            for layer in self.hidden:
+                x = layer(x)
+            return self.head(x)
+
+    model = Stack([8, 8], keras.Sequential([layers.Dense(4), layers.Dense(1)]))
+    model.compile("adam", "mse")
+    assert "Its 4 layers" in diagnose(model, X, LINE)[0].evidence
+    assert not model.weights
+
+
 def test_it_changes_nothing():
-    model = Subclassed()
+    model = Subclassed(bend=True)
+    model.scale.adapt(X)
     model.compile(SGD(0.01, 0.9), "mse", metrics=["mae"])
     x, y = X.copy(), LINE.copy()
     train(model, x, y, 3)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from keras_tutor import mnist as mnist
+    from keras_tutor._linalg import CollinearityWarning as CollinearityWarning
     from keras_tutor.comparison import compare as compare
     from keras_tutor.diagnosis import diagnose as diagnose
     from keras_tutor.houses import load_houses as load_houses
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from keras_tutor.plots import plot_loss_surface as plot_loss_surface
 
 _MODULE_OF = {
+    "CollinearityWarning": "_linalg",
     "NeuronRegressor": "neuron",
     "OLSRegressor": "ols",
     "compare": "comparison",

@@ -39,8 +39,8 @@ def listing(names: Iterable[str], most: int = 8) -> str:
 def check_training_data(estimator: Any, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
     check_alignment(X, y)
     X, y = (as_numbers(X, "X"), as_numbers(y, "y"))
-    if len(shape := getattr(X, "shape", ())) == 2 and shape[1] > MAX_COLUMNS:
-        raise ValueError(f"X has {shape[1]:,} columns, and the limit is {MAX_COLUMNS:,}.")
+    if np.ndim(X) == 2 and X.shape[1] > MAX_COLUMNS:
+        raise ValueError(f"X has {X.shape[1]:,} columns, and the limit is {MAX_COLUMNS:,}.")
     if y is not None and np.ndim(y):
         check_finite(y, np.asarray(y), "y")
     values, y = validate_data(estimator, X, y, dtype=np.float64, ensure_all_finite=False)
@@ -91,7 +91,7 @@ def as_numbers(data: Any, role: str) -> Any:
     if isinstance(data, pd.Series):
         return _numeric_column(data, role if data.name is None else f"{role} ({data.name!r})")
     if not isinstance(data, pd.DataFrame):
-        array = data.astype(float).filled(np.nan) if np.ma.isMA(data) else np.asarray(data)
+        array = np.ma.filled(data.astype(float), np.nan) if np.ma.isMA(data) else np.asarray(data)
         if array.dtype.kind not in "OSUMm" or array.ndim not in (1, 2):
             return array
         table = pd.Series(array) if array.ndim == 1 else pd.DataFrame(array).add_prefix("x")

@@ -1,7 +1,7 @@
 """The geometry of a table's columns, computed so that their units and offsets do not matter."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,8 +18,8 @@ class CollinearityWarning(UserWarning):
 
 
 def row_blocks(X: np.ndarray) -> Iterator[slice]:
-    """Slices small enough to stay in the processor's cache, and to make temporaries cheap."""
-    size = max(40_000 // X.shape[1], 8 * X.shape[1])
+    """Slices that stay in the processor's cache, and are too small for BLAS to start threads."""
+    size = max(10_000 // X.shape[1], 8 * X.shape[1])
     return (slice(start, start + size) for start in range(0, len(X), size))
 
 
@@ -33,22 +33,54 @@ def centred_product(X: np.ndarray, mean: np.ndarray, matrix: np.ndarray) -> np.n
 
 def triangular_factor(
     X: np.ndarray, y: np.ndarray | None, centre: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """The means of the columns of [X, y], and R of their centred QR factorisation."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For [X, y]: the means, what rounding added to them, and R of the centred columns' QR."""
     parts = [X] if y is None else [X, y[:, None]]
     # Any value near the mean serves as a shift: a column of ones takes up the remainder.
     # The median of a constant column is that constant, exactly.
     shift = np.hstack([np.median(part[:: len(X) // 100 + 1], axis=0) * centre for part in parts])
-    width = len(shift) + centre
-    R = np.empty((0, width))
-    for rows in row_blocks(X):
-        stack = np.empty((len(R) + len(X[rows]), width), order="F")
-        stack[: len(R)], stack[len(R) :, 0] = R, 1
-        np.concatenate([part[rows] for part in parts], axis=1, out=stack[len(R) :, int(centre) :])
-        stack[len(R) :, int(centre) :] -= shift
-        panel = min(*stack.shape, 8 if width < 100 else 32)
-        R = np.triu(linalg.lapack.dgeqrt(panel, stack, overwrite_a=True)[0][:width])
-    return (shift + R[0, 1:] / R[0, 0], R[1:, 1:]) if centre else (shift, R)
+
+    def block(rows: slice) -> np.ndarray:
+        table = np.empty((len(X[rows]), centre + len(shift)), order="F")
+        table[:, 0] = 1
+        np.concatenate([part[rows] for part in parts], axis=1, out=table[:, int(centre) :])
+        table[:, int(centre) :] -= shift
+        return table
+
+    slices = list(row_blocks(X))
+    sample = slice(None, None, len(slices))
+    R = _refine(_householder([block(sample)]), map(block, slices)) if len(slices) > 8 else None
+    if R is None:
+        R = _householder(map(block, slices))
+    remainder = R[0, 1:] / R[0, 0] if centre else 0
+    mean = shift + remainder
+    return mean, mean - shift - remainder, R[int(centre) :, int(centre) :]
+
+
+def _householder(blocks: Iterable[np.ndarray]) -> np.ndarray:
+    factor: list[np.ndarray] = []
+    for block in blocks:
+        stack = np.vstack([*factor, block])
+        panel = min(*stack.shape, 8 if stack.shape[1] < 100 else 32)
+        factor = [np.triu(linalg.lapack.dgeqrt(panel, stack)[0][: stack.shape[1]])]
+    return factor[0]
+
+
+def _refine(rough: np.ndarray, blocks: Iterable[np.ndarray]) -> np.ndarray | None:
+    """R for all rows from a sample's, at half the cost; None if the sample is a poor guide.
+
+    The sample's R makes the columns nearly orthogonal, and then their Gram matrix loses no digits.
+    """
+    norm = np.hypot.reduce(rough, axis=0)
+    if not norm.all() or np.linalg.cond(rough / norm) > 1e6:
+        return None
+    inverse = np.linalg.inv(rough).T
+    gram = np.zeros_like(rough)
+    for block in blocks:
+        whitened = inverse @ block.T
+        gram += whitened @ whitened.T
+    usable = np.isfinite(gram).all() and np.linalg.cond(gram) < 100
+    return np.linalg.cholesky(gram).T @ rough if usable else None
 
 
 @dataclass
@@ -111,7 +143,6 @@ class Geometry:
         if any(nearly := (self.inflation > NEARLY_DEPENDENT) & ~self.dependent):
             message = (
                 f"Columns {listing(np.array(names)[nearly])} are nearly dependent, so their "
-                "weights "
-                "are very sensitive to the data."
+                "weights are very sensitive to the data."
             )
             warnings.warn(message, CollinearityWarning, stacklevel=3)

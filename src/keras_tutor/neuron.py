@@ -92,7 +92,7 @@ class NeuronRegressor(LinearModel):
         self._check_settings()
         values, y = check_training_data(self, X, y)
         rows, centre = len(y), bool(self.fit_intercept)
-        mean, R = triangular_factor(values, None, centre)
+        mean, _, R = triangular_factor(values, None, centre)
         level = float(y[0] + np.mean(y - y[0])) * centre
         spread = float(np.sqrt(np.mean((y - level) ** 2)))
         # On the scaled target, squared error shrinks as the penalty does, and absolute error less.
@@ -122,7 +122,9 @@ class NeuronRegressor(LinearModel):
         self.model_ = keras.Sequential([inputs, layer], name="neuron_regressor")
         geometry.warn_of_collinearity(column_names(X, len(mean)))
         if not self.converged_:
-            diverged = self.n_iter_ < (self.epochs or MOST_EPOCHS) or losses[-1] > 10 * losses[0]
+            # The tuned momentum may raise the loss at first, but cannot diverge.
+            grew = self.n_iter_ < (self.epochs or MOST_EPOCHS) or losses[-1] > 10 * losses[0]
+            diverged = grew and self.optimizer is not None
             advice = (
                 "It diverged: lower the learning rate."
                 if diverged

@@ -61,10 +61,11 @@ class OLSRegressor(LinearModel):
             )
         values, y = check_training_data(self, X, y)
         rows, centre = len(y), bool(self.fit_intercept)
-        mean, R = triangular_factor(values, y, centre)
+        mean, rounding, R = triangular_factor(values, y, centre)
         geometry = Geometry.of(R[:, :-1], mean[:-1], rows)
         explained = geometry.basis.T @ R[:, -1]
-        self._set_weights(geometry.whitener @ explained, mean[:-1], mean[-1])
+        coef = geometry.whitener @ explained
+        self._set_weights(coef, mean[:-1], mean[-1] + rounding[:-1] @ coef)
         self._names, self._R, self._geometry = column_names(X, values.shape[1]), R, geometry
         self._rss = float(np.sum((R[:, -1] - geometry.basis @ explained) ** 2))
         self.df_resid_ = rows - geometry.rank - centre
@@ -111,8 +112,7 @@ class OLSRegressor(LinearModel):
                 slack = 1 - share - np.sum(whitened**2, axis=1)
                 if slack.min() < 1e-10:
                     raise ValueError(
-                        "HC3 is undefined, since the row at position "
-                        f"{rows.start + slack.argmin()} "
+                        f"HC3 is undefined: the row at position {rows.start + slack.argmin()} "
                         "alone decides a weight (its leverage is 1). Drop it, or use HC1."
                     )
                 residual /= slack

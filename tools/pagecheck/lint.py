@@ -31,6 +31,9 @@ def problems(page: Page) -> list[Problem]:
 def _fences(page: Page) -> Iterator[Problem]:
     for stray in re.finditer(r"```|~~~|<pre\b", page.markup):
         yield page.line_at(stray.start()), "this fence would go uncollected; use a plain ```python"
+    # Four spaces make a code block, unless they continue a callout, list or definition.
+    for code in re.finditer(r"^(?![!?]{3}|[-*:<] ?|\d+\. )\S.*\n\n {4}(?=\S)", page.markup, re.M):
+        yield page.line_at(code.end()), "indented code would go uncollected; use a fence"
     outputs = [block.output for block in page.blocks]
     for fence in page.fences:
         if not re.fullmatch(OPTIONS.get(fence.language, OPTIONS[""]), fence.options):

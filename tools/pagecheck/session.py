@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 from pagecheck import worker
 from pagecheck.numerals import Tolerance, print_like, same_number, same_output
@@ -38,11 +39,12 @@ class Session:
         self.results: list[list[Mismatch]] = []
         self.raised = False
         # Each page gets its own process; forking a warm one spares it the import of Keras.
-        os.environ.update(TF_CPP_MIN_LOG_LEVEL="2", TQDM_DISABLE="1")
-        multiprocessing.set_forkserver_preload(PRELOAD)
         context = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
+        context.set_forkserver_preload(PRELOAD)
         self.folder = tempfile.TemporaryDirectory()
         self.process = ProcessPoolExecutor(1, context, worker.start, (self.folder.name,))
+        with patch.dict(os.environ, TF_CPP_MIN_LOG_LEVEL="2", TQDM_DISABLE="1"):
+            self.process.submit(int).result()  # starts it, without progress bars: they vary
 
     def close(self) -> None:
         self.process.shutdown()
@@ -134,5 +136,5 @@ class Session:
 
 
 def _diff(shown: str, actual: str) -> str:
-    lines = (text.strip().splitlines() for text in (shown, actual))
-    return "\n".join(difflib.unified_diff(*lines, fromfile="page", tofile="code", lineterm=""))
+    old, new = (text.strip().splitlines() for text in (shown, actual))
+    return "\n".join(difflib.unified_diff(old, new, "page", "code", lineterm=""))

@@ -107,7 +107,7 @@ def _prose(cell: Tag) -> str:
 
 def _code(cell: Tag, block: Block, page: Page) -> str:
     code = cell.select(".jp-InputArea pre")[0].decode_contents()
-    pieces = [f'<div class="highlight"><pre><code>{code}</code></pre></div>']
+    pieces = [f'<div class="language-python highlight"><pre><code>{code}</code></pre></div>']
     if text := "".join(pre.get_text() for pre in cell.select(".jp-OutputArea pre")):
         title = render.output_title(block.output) if block.output else "Output"
         pieces.append(

@@ -5,6 +5,8 @@ import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+Found = tuple[str, str] | None  # by a check: the evidence, and a fix
+
 
 class NotApplicable(Exception):
     """A check cannot be made on this model and data. The message says why."""

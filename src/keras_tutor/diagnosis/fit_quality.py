@@ -1,5 +1,6 @@
 """How well a trained model does, against how well it could."""
 
+from contextlib import suppress
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from keras_tutor._backend import tf
 from keras_tutor.diagnosis.baseline import best_affine_fit, held_out_predictions
-from keras_tutor.diagnosis.findings import require
+from keras_tutor.diagnosis.findings import NotApplicable, require
 from keras_tutor.diagnosis.subject import Subject, sample
 
 WIDEST_BASELINE = 1100  # columns
@@ -46,6 +47,13 @@ def shortfall(s: Subject) -> str | None:
             _short_of_optimum if s.regression and s.straightness[1] else _short_of_linear
         )(s)
     return _SHORTFALLS[s]
+
+
+def does_badly(s: Subject) -> bool | None:
+    """None where that cannot be told."""
+    with suppress(NotApplicable):
+        return bool(shortfall(s))
+    return None
 
 
 def _short_of_optimum(s: Subject) -> str | None:

@@ -97,20 +97,33 @@ def _built_copy(model: Any, x: np.ndarray) -> Any:
     state = random.getstate()  # new layers draw their seeds from it
     random.seed(0)
     try:
-        copy = keras.models.clone_model(model)
-        pairs = list(zip(model._flatten_layers(), copy._flatten_layers(), strict=True))
-        pairs = [(old, new) for old, new in pairs if old.built and old.weights]
-        for original, twin in pairs:
-            if not twin.built:
-                twin.build_from_config(original.get_build_config())
+        copy = _twin(model, {})
         outputs(copy, x[:2])
     except (TypeError, NotImplementedError) as error:
         raise ValueError("The model has no weights yet. Call it on a few rows first.") from error
     finally:
         random.setstate(state)
-    for original, twin in pairs:
-        if len(original.weights) == len(twin.weights):
-            twin.set_weights(original.get_weights())
-            if isinstance(twin, keras.layers.Normalization):
-                twin.finalize_state()
     return copy
+
+
+def _twin(part: Any, twins: dict[int, Any]) -> Any:
+    """Copy whatever building would change, and share the rest.
+
+    `clone_model` will not do: it loses the arguments of a subclassed model.
+    """
+    if not isinstance(part, keras.Layer) or part.built and part.weights:
+        return part
+    if id(part) in twins:
+        return twins[id(part)]
+    if isinstance(part, keras.Sequential):
+        twin = keras.Sequential([_twin(layer, twins) for layer in part.layers], name=part.name)
+    elif isinstance(part, keras.Model) and not part.built:
+        twin = type(part).__new__(type(part))
+        keras.Model.__init__(twin, name=part.name, dtype=part.dtype_policy)
+        twin.compile()
+        for name in sorted(vars(part).keys() - vars(twin).keys()):
+            copied = keras.tree.map_structure(lambda p: _twin(p, twins), getattr(part, name))
+            setattr(twin, name, copied)
+    else:
+        twin = type(part).from_config(part.get_config())
+    return twins.setdefault(id(part), twin)

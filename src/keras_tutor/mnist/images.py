@@ -70,11 +70,13 @@ def _ink(grey: np.ndarray) -> np.ndarray:
     coarse = ndimage.median_filter(grey[::step, ::step], 15, mode="nearest")
     rough_paper = np.kron(coarse, np.ones((step, step)))[: grey.shape[0], : grey.shape[1]]
     window = max(grey.shape) // 3 + 1  # wider than any stroke
-    if np.mean((grey - rough_paper) ** 3) < 0:
-        paper = ndimage.grey_closing(grey, window, mode="nearest")
-        ink = (paper - grey) / (paper + 20)  # dim light weakens dark ink in proportion
+    light_paper = ndimage.grey_closing(grey, window, mode="nearest")
+    dark_paper = ndimage.grey_opening(grey, window, mode="nearest")
+    # Those two follow the edge of a shadow exactly, which the rough guess does not.
+    if np.mean((grey - np.clip(rough_paper, dark_paper, light_paper)) ** 3) < 0:
+        ink = (light_paper - grey) / (light_paper + 20)  # dim light weakens dark ink in proportion
     else:
-        ink = grey - ndimage.grey_opening(grey, window, mode="nearest")
+        ink = grey - dark_paper
     ink = np.maximum(ink - np.median(ink), 0)
     return np.clip(ink / np.median(ink[ink >= ink.max() / 2]), 0, 1)
 
@@ -88,7 +90,11 @@ def _crop(ink: np.ndarray) -> np.ndarray:
     inner = mass * np.r_[0, np.all(np.less(spanning, ink.shape), axis=1)]
     if inner.max() > mass.max() / 50 and min(ink.shape) > 100:
         mass = inner
-    ink = ink * (mass > mass.max() / 10)[labels]
+    main = (mass > mass.max() / 10)[labels]
+    # A pen that skips leaves small pieces close to the main strokes.
+    reach = max(main[ndimage.find_objects(main.astype(int))[0]].shape) // 3
+    nearby = np.bincount(labels.ravel(), ndimage.maximum_filter(main, reach + 1).ravel()) > 0
+    ink = ink * (nearby & (mass > mass.max() / 100))[labels]
     return ink[ndimage.find_objects((ink > 0.2).astype(int))[0]]
 
 

@@ -11,6 +11,7 @@ from keras_tutor._backend import keras, require_tensorflow, tf
 
 BATCH = 250
 PEAK_RATE = 0.009
+BETAS = (0.8, 0.95)  # Adam's memories, shortened for a short run
 LABEL_SMOOTHING = 0.1
 FEWEST_STEPS = {False: 480, True: 1600}  # by `augment`: a small set needs more epochs
 USUAL_EPOCHS = {False: 2, True: 25}
@@ -88,13 +89,7 @@ def train(
         epochs = max(USUAL_EPOCHS[bool(augment)], -(-FEWEST_STEPS[bool(augment)] // steps))
     check_scalar(epochs, "epochs", Integral, min_val=1)
     model, rng = build_model(seed), np.random.default_rng(seed)
-    warmup = epochs * steps // 5
-    schedule = keras.optimizers.schedules.CosineDecay(
-        0.0, epochs * steps - warmup, warmup_target=PEAK_RATE, warmup_steps=warmup
-    )
-    optimizer = keras.optimizers.Adam(
-        schedule, beta_1=0.8, beta_2=0.95
-    )  # short memories for a short run
+    optimizer = keras.optimizers.Adam(rate_schedule(epochs * steps), *BETAS)
     optimizer.build(model.trainable_weights)
     cross_entropy = keras.losses.CategoricalCrossentropy(label_smoothing=LABEL_SMOOTHING)
 
@@ -118,6 +113,13 @@ def train(
         graph = graph or tf.function(run_epoch, autograph=False).get_concrete_function(*arguments)
         progress.set_postfix(loss=float(graph(*arguments)), refresh=False)
     return model
+
+
+def rate_schedule(steps: int) -> Any:
+    warmup = steps // 5
+    return keras.optimizers.schedules.CosineDecay(
+        0.0, steps - warmup, warmup_target=PEAK_RATE, warmup_steps=warmup
+    )
 
 
 def _check_digits(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:

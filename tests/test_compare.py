@@ -1,0 +1,113 @@
+import io
+
+import keras
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from keras_tutor import NeuronRegressor, compare, load_houses, plot_loss_surface
+
+pytestmark = pytest.mark.filterwarnings("ignore::keras_tutor.CollinearityWarning")
+X, y = load_houses()
+OLS = sm.OLS(y, sm.add_constant(X)).fit()
+
+
+def neuron_with(weights, activation=None):
+    """The intercept comes first."""
+    weights = np.asarray(weights, float)
+    model = keras.Sequential([keras.Input((len(weights) - 1,)), keras.layers.Dense(1, activation)])
+    model.set_weights([weights[1:, None], weights[:1]])
+    return model
+
+
+@given(st.integers(0, 3), st.floats(-0.3, 0.3).filter(lambda gap: abs(abs(gap) - 0.1) > 1e-3))
+def test_gaps_are_measured_in_standard_errors(index, gap):
+    weights = OLS.params + np.eye(4)[index] * gap * OLS.bse
+    result = compare(X, y, neuron_with(weights))
+    assert result.agree == (abs(gap) < 0.1)
+    assert_allclose(result.table["gap_in_se"], np.eye(4)[index] * gap, atol=1e-4)
+    excess = np.mean((sm.add_constant(X) @ weights - y) ** 2) - OLS.ssr / len(y)
+    assert_allclose(result.excess_loss, excess, atol=1e-3)
+
+
+def test_the_threshold_is_printed_and_adjustable():
+    result = compare(X, y, neuron_with(OLS.params + [10, 0, 0, 0]), threshold=0.5)
+    assert result.agree and "0.5 standard errors" in str(result)
+
+
+def test_it_reads_through_normalization_and_stacked_layers():
+    scale = keras.layers.Normalization()
+    scale.adapt(X.to_numpy())
+    model = keras.Sequential(
+        [keras.Input((3,)), scale, keras.layers.Dense(1), keras.layers.Rescaling(100)]
+    )
+    slopes = OLS.params.iloc[1:] * X.std(ddof=0)
+    model.layers[1].set_weights([slopes.to_numpy()[:, None] / 100, np.array([y.mean() / 100])])
+    result = compare(X, y, model)
+    assert result.agree
+    assert_allclose(result.table["neuron"], OLS.params, 1e-4)
+
+
+@pytest.mark.parametrize("activation", ["relu", "tanh", "sigmoid", "softplus"])
+def test_a_bent_model_is_refused_even_where_it_is_straight_on_the_data(activation):
+    with pytest.raises(ValueError, match="not affine"):
+        compare(X, y, neuron_with(OLS.params, activation))
+
+
+def test_a_gap_comes_with_its_cause():
+    x = np.linspace(0, 1, 100)[:, None]
+    target = 3 * x.ravel() + 1 + np.random.default_rng(0).normal(0, 0.1, 100)
+    model = neuron_with([0, 0])
+    model.compile("adam", "mse")
+    model.fit(x, target, epochs=2, verbose=0)
+    assert "undertrained" in str(compare(x, target, model))
+    assert "l2=5" in str(compare(x, target, NeuronRegressor(l2=5).fit(x, target)))
+
+
+@pytest.mark.parametrize(("slope", "agree"), [(3, True), (3.0001, False)])
+def test_a_perfect_fit_is_judged_by_scaled_gaps(slope, agree):
+    result = compare([[0], [1], [2], [5]], [1, 4, 7, 16], neuron_with([1, slope]))
+    assert result.agree == agree and "1e-06" in result.criterion
+
+
+@pytest.mark.parametrize("difference", [0, 1e-5])
+def test_collinear_columns_cannot_hide_wrong_predictions(difference):
+    a, b, noise = np.random.default_rng(0).normal(size=(3, 200))
+    twins = np.c_[a, a + difference * b]
+    best = sm.OLS(3 * a + noise, sm.add_constant(twins)).fit().params
+    assert compare(twins, 3 * a + noise, neuron_with(best + [0, 1, -1])).agree
+    assert not compare(twins, 3 * a + noise, neuron_with(best + [0, 1, 1])).agree
+
+
+@pytest.mark.parametrize(
+    ("rows", "target"),
+    [(X, y), (X, y * 0 + 5), (X[:1], y[:1]), (X[:3], y[:3]), (X + 1e12, y), (X.assign(one=1), y)],
+)
+def test_the_default_neuron_agrees_on_hard_input(rows, target):
+    result = compare(rows, target)
+    assert result.agree and result.plot().figure
+    plt.close()
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_column_names_stay_text(width):
+    names = [r"<b>$\nonsense{x$ $x$", "<script>"][:width]
+    result = compare(pd.DataFrame(X.to_numpy()[:, :width], columns=names), y)
+    assert "<b>" not in result._repr_html_() and "&lt;b&gt;" in result._repr_html_()
+    svg = io.StringIO()
+    with plt.rc_context({"svg.fonttype": "none"}):
+        result.plot().figure.savefig(svg, format="svg")
+    assert r"$\nonsense{x$ $x$</text>" in svg.getvalue()
+
+
+def test_the_loss_surface_draws_lines_of_equal_error():
+    x = X.sqrft.to_numpy() / 1000
+    contours = plot_loss_surface(x, y, [(0, 0)]).collections[0]
+    w, b = contours.get_paths()[-1].vertices.T
+    losses = np.mean((np.outer(w, x) + b[:, None] - y.to_numpy()) ** 2, axis=1)
+    assert np.ptp(losses) < 0.01 * losses.mean()
