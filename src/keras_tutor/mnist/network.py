@@ -10,10 +10,11 @@ from tqdm import tqdm
 from keras_tutor._backend import keras, require_tensorflow, tf
 
 BATCH = 250
-PEAK_RATE = 0.009
 BETAS = (0.8, 0.95)  # Adam's memories, shortened for a short run
 LABEL_SMOOTHING = 0.1
-FEWEST_STEPS = {False: 480, True: 1600}  # by `augment`: a small set needs more epochs
+# The rest are keyed by `augment`.
+PEAK_RATE = {False: 0.009, True: 0.003}
+FEWEST_STEPS = {False: 480, True: 1600}  # a small set needs more epochs
 USUAL_EPOCHS = {False: 2, True: 25}
 
 
@@ -84,12 +85,12 @@ def train(
     """
     require_tensorflow()
     x, y = _check_digits(x, y)
-    steps = -(-len(x) // BATCH)
+    augment, steps = bool(augment), -(-len(x) // BATCH)
     if epochs is None:
-        epochs = max(USUAL_EPOCHS[bool(augment)], -(-FEWEST_STEPS[bool(augment)] // steps))
+        epochs = max(USUAL_EPOCHS[augment], -(-FEWEST_STEPS[augment] // steps))
     check_scalar(epochs, "epochs", Integral, min_val=1)
     model, rng = build_model(seed), np.random.default_rng(seed)
-    optimizer = keras.optimizers.Adam(rate_schedule(epochs * steps), *BETAS)
+    optimizer = keras.optimizers.Adam(rate_schedule(epochs * steps, augment), *BETAS)
     optimizer.build(model.trainable_weights)
     cross_entropy = keras.losses.CategoricalCrossentropy(label_smoothing=LABEL_SMOOTHING)
 
@@ -115,10 +116,10 @@ def train(
     return model
 
 
-def rate_schedule(steps: int) -> Any:
+def rate_schedule(steps: int, augment: bool = False) -> Any:
     warmup = steps // 5
     return keras.optimizers.schedules.CosineDecay(
-        0.0, steps - warmup, warmup_target=PEAK_RATE, warmup_steps=warmup
+        0.0, steps - warmup, warmup_target=PEAK_RATE[augment], warmup_steps=warmup
     )
 
 
