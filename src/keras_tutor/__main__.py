@@ -2,14 +2,17 @@
 
 import os
 import platform
+import sys
 from importlib.metadata import version
 
 import keras_tutor
 
 if __name__ == "__main__":
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
-    print("House price in $1,000s (Wooldridge's hprice1)\n")
-    print(keras_tutor.compare(*keras_tutor.load_houses()))
-    print(f"\nPython {platform.python_version()}")
-    for package in ("keras-tutor", "keras", "tensorflow", "scikit-learn", "numpy"):
-        print(package, version(package))
+    result = keras_tutor.compare(*keras_tutor.load_houses())
+    packages = ("keras-tutor", "keras", "tensorflow", "scikit-learn", "numpy")
+    sys.stdout.write(  # all at once, so that `head` cannot close the pipe midway
+        f"House price in $1,000s (Wooldridge's hprice1)\n\n{result}\n\n"
+        f"Python {platform.python_version()}\n"
+        + "".join(f"{package} {version(package)}\n" for package in packages)
+    )

@@ -14,11 +14,17 @@ MAE_GAP = 5e-4  # of the objective
 MAE_MOMENTUM = 0.95
 
 
+def shareable(rows: int, columns: int) -> np.ndarray:
+    """An empty table that starts on a 64-byte boundary, so TensorFlow can use it without a copy."""
+    spare = np.empty(rows * columns + 8)
+    return spare[-spare.ctypes.data % 64 // 8 :][: rows * columns].reshape(rows, columns)
+
+
 @dataclass
 class Problem:
     """Minimise mean(loss(y - Z w - b)) + |P w|², on scaled data."""
 
-    Z: np.ndarray
+    Z: np.ndarray  # from `shareable`
     y: np.ndarray
     P: np.ndarray
     fit_intercept: bool
@@ -34,9 +40,8 @@ class Descent:
         self.problem, self.layer = problem, layer
         self.optimizer = optimizer or self.default_optimizer()
         self.optimizer.build(layer.trainable_weights)
-        self.Z, self.y, self.P = (
-            tf.constant(a) for a in (problem.Z, problem.y[:, None], problem.P)
-        )
+        self.Z = tf.experimental.dlpack.from_dlpack(problem.Z.__dlpack__())
+        self.y, self.P = tf.constant(problem.y[:, None]), tf.constant(problem.P)
         self.weights: list[np.ndarray] = []
         self.losses: list[float] = []
         self.width = 1.0

@@ -23,9 +23,11 @@ def row_blocks(X: np.ndarray) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, len(X), size))
 
 
-def centred_product(X: np.ndarray, mean: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+def centred_product(
+    X: np.ndarray, mean: np.ndarray, matrix: np.ndarray, out: np.ndarray | None = None
+) -> np.ndarray:
     """(X - mean) @ matrix. Subtracting first keeps the digits of columns such as timestamps."""
-    product = np.empty((len(X), *matrix.shape[1:]))
+    product = np.empty((len(X), *matrix.shape[1:])) if out is None else out
     for rows in row_blocks(X):
         np.matmul(X[rows] - mean, matrix, out=product[rows])
     return product

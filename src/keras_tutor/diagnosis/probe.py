@@ -118,7 +118,7 @@ def _twin(part: Any, twins: dict[int, Any]) -> Any:
     if isinstance(part, keras.Sequential):
         twin = keras.Sequential([_twin(layer, twins) for layer in part.layers], name=part.name)
     elif isinstance(part, keras.Model) and not part.built:
-        twin = type(part).__new__(type(part))
+        twin = keras.Model.__new__(type(part))
         keras.Model.__init__(twin, name=part.name, dtype=part.dtype_policy)
         twin.compile()
         for name in sorted(vars(part).keys() - vars(twin).keys()):
