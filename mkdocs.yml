@@ -50,6 +50,7 @@ plugins:
             show_root_heading: true
             show_root_full_path: false
             show_source: false
+            show_labels: false
             merge_init_into_class: true
             members_order: source
   - mkdocs-jupyter:

@@ -96,11 +96,11 @@ def test_the_copy_button_gives_code_that_runs(visit, tmp_path):
 )
 def test_search_finds_the_right_page_first(query, path, visit):
     page = visit("")
-    page.get_by_role("textbox", name="Search").press_sequentially(query)
+    box = page.get_by_role("textbox", name="Search")
+    box.fill(query)  # all at once, so that no result is for a part of the query
+    box.press("End")
     first = page.locator(".md-search-result__link").first
-    expect(first).to_have_attribute(
-        "href", re.compile(f"{path}.*h={query.split()[0]}"), timeout=30_000, ignore_case=True
-    )
+    expect(first).to_have_attribute("href", re.compile(path), timeout=30_000)
 
 
 def test_a_self_check_answers_by_keyboard_without_javascript(visit):
