@@ -29,7 +29,7 @@ def network(cls, X, y, units, loss="mse", activation=None):
 
 def score_network(cls, task):
     if task == "regression":
-        return r2_score(TARGET, network(cls, X, TARGET, 1)(X))
+        return r2_score(TARGET, network(cls, X, TARGET, 1)(X).numpy())
     if task == "classification":
         model = network(cls, X, GROUP, 2, "sparse_categorical_crossentropy", "softmax")
         return np.mean(np.argmax(model(X), axis=1) == GROUP)
