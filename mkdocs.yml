@@ -51,6 +51,8 @@ plugins:
             show_root_full_path: false
             show_source: false
             show_labels: false
+            show_bases: false
+            separate_signature: true
             merge_init_into_class: true
             members_order: source
   - mkdocs-jupyter:
@@ -60,7 +62,6 @@ plugins:
       allow_errors: false
       cache: false
       toc_depth: 2
-      remove_tag_config: { remove_cell_tags: [hidden] }
 
 markdown_extensions:
   - admonition

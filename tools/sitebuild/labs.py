@@ -51,7 +51,7 @@ def swap_for_notebooks(files: Files, config: MkDocsConfig) -> None:
         _check_links(page, file, files)
         measured = [(d.span, render.for_site(page.text[slice(*d.span)])) for d in page.of_kind("=")]
         page = Page(apply_edits(page.text, measured))
-        cells = [v4.new_code_cell(PREAMBLE, metadata={"tags": ["hidden"]})]
+        cells = [v4.new_code_cell(PREAMBLE)]
         for part in filter(None, notebooks.parts(page, file.src_uri, None)):
             cells.append(notebooks.cell(part))
             if isinstance(part, Block):
@@ -64,10 +64,11 @@ def swap_for_notebooks(files: Files, config: MkDocsConfig) -> None:
 def restyle(page_html: str, file: File, config: MkDocsConfig) -> str:
     """Give the notebook the lessons' markup, without Jupyter's 600 KB of styles and scripts."""
     page = Page(Path(config.docs_dir, file.src_uri).read_text(encoding="utf-8"))
-    # The template nests each code cell in a twin.
+    # The template nests each code cell in a twin. The first is the preamble: hiding it by a tag
+    # would remove it before it ran.
     cells = BeautifulSoup(page_html, "html.parser").select(
         ".jp-MarkdownOutput, .jp-CodeCell > .jp-CodeCell"
-    )
+    )[1:]
     if not cells or sum("jp-CodeCell" in cell["class"] for cell in cells) != len(page.blocks):
         raise ValueError(f"mkdocs-jupyter did not render every block of {file.src_uri}.")
     blocks = iter(page.blocks)
