@@ -51,8 +51,8 @@ class Comparison:
 
     def __repr__(self) -> str:
         paragraphs = [wrap(line) for line in self._summary()]
-        table = "\n".join([self._formatted().to_string(), "", *paragraphs])
-        return "\n\n".join([table, *map(str, self.causes)])
+        table = self._formatted().to_string(col_space={"gap": 6, "gap in s.e.": 13})
+        return "\n\n".join([table, "\n".join(paragraphs), *map(str, self.causes)])
 
     def _repr_html_(self) -> str:
         paragraphs = "".join(f"<p>{html.escape(line)}</p>" for line in self._summary())
