@@ -58,6 +58,7 @@ def test_a_failed_download_says_what_to_do(monkeypatch):
         mnist.load()
 
 
+@pytest.mark.filterwarnings("error:Skipping variable loading")
 def test_training_is_repeatable_shows_progress_and_saves(
     digit_sample, tmp_path, capsys, monkeypatch
 ):

@@ -16,7 +16,7 @@ from keras_tutor._linear import LinearModel
 
 DESCENTS = {"mse": Descent, "mae": MedianDescent}
 MOST_EPOCHS = 20_000
-PATIENCE = 4e7  # table cells visited by gradient steps before decorrelating is worth it
+PATIENCE = 1.2e7  # table cells visited by gradient steps before decorrelating is worth it
 STEP_OVERHEAD = 2e5  # of one step, in the same unit
 
 

@@ -113,6 +113,7 @@ def train(
         arguments = (*data, tf.constant(batches), tf.constant(_random_warps(rng, len(x) * augment)))
         graph = graph or tf.function(run_epoch, autograph=False).get_concrete_function(*arguments)
         progress.set_postfix(loss=float(graph(*arguments)), refresh=False)
+    model.optimizer.build(model.trainable_weights)  # or a saved copy would warn as it loads
     return model
 
 
