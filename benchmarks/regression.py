@@ -52,7 +52,9 @@ def bootstrap() -> dict[str, float]:
     X, y = correlated(300, 4)
     times, memory = [], []
     for rows in np.random.default_rng(0).integers(300, size=(201, 300)):
-        times.append(seconds(partial(NeuronRegressor().fit, X[rows], y[rows])))
+        # Timed against a fixed job, since a shared machine's own speed drifts.
+        yardstick = seconds(lambda: sum(range(500_000)))
+        times.append(seconds(partial(NeuronRegressor().fit, X[rows], y[rows])) / yardstick)
         memory.append(psutil.Process().memory_info().rss / 1e6)
     slowdown = np.median(times[-50:]) / np.median(times[1:51])
     return {"bootstrap_slowdown": float(slowdown), "bootstrap_growth_mb": memory[-1] - memory[0]}

@@ -23,6 +23,17 @@ UNFOLD = """async () => {
   await document.fonts.ready;
   dispatchEvent(new Event("resize"));
 }"""
+# Contrast is slow to judge, and highlighted code repeats a few colours thousands of times.
+UNWRAP_REPEATED_TOKENS = """() => {
+  const seen = new Set();
+  for (const token of document.querySelectorAll("pre code span:not(:has(*))")) {
+    const panel = token.closest(".hll, .output, details, .admonition");
+    const look = `${token.className} on ${panel?.className}`;
+    if (seen.has(look)) token.replaceWith(token.textContent);
+    else if (token.textContent.trim().length > 1) seen.add(look);
+  }
+  document.body.normalize();
+}"""
 PROSE = """() => {
   const article = document.querySelector("article").cloneNode(true);
   article.querySelectorAll("pre, code, math, script, textarea").forEach(part => part.remove());
@@ -34,6 +45,7 @@ RAW_MARKUP = (
 
 
 def serious_violations(page):
+    page.evaluate(UNWRAP_REPEATED_TOKENS)
     found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
     serious = [violation for violation in found if violation["impact"] in ("serious", "critical")]
     return [
