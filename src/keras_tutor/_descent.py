@@ -14,17 +14,11 @@ MAE_GAP = 5e-4  # of the objective
 MAE_MOMENTUM = 0.95
 
 
-def shareable(rows: int, columns: int) -> np.ndarray:
-    """An empty table that starts on a 64-byte boundary, so TensorFlow can use it without a copy."""
-    spare = np.empty(rows * columns + 8)
-    return spare[-spare.ctypes.data % 64 // 8 :][: rows * columns].reshape(rows, columns)
-
-
 @dataclass
 class Problem:
     """Minimise mean(loss(y - Z w - b)) + |P w|², on scaled data."""
 
-    Z: np.ndarray  # from `shareable`
+    Z: np.ndarray  # aligned, as `centred_product` leaves it
     y: np.ndarray
     P: np.ndarray
     fit_intercept: bool

@@ -1,5 +1,6 @@
 """The geometry of a table's columns, computed so that their units and offsets do not matter."""
 
+import math
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -23,11 +24,16 @@ def row_blocks(X: np.ndarray) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, len(X), size))
 
 
-def centred_product(
-    X: np.ndarray, mean: np.ndarray, matrix: np.ndarray, out: np.ndarray | None = None
-) -> np.ndarray:
+def _aligned_empty(*shape: int) -> np.ndarray:
+    """It starts on a 64-byte boundary, so TensorFlow can use it without a copy."""
+    size = math.prod(shape)
+    spare = np.empty(size + 8)
+    return spare[-spare.ctypes.data % 64 // 8 :][:size].reshape(shape)
+
+
+def centred_product(X: np.ndarray, mean: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """(X - mean) @ matrix. Subtracting first keeps the digits of columns such as timestamps."""
-    product = np.empty((len(X), *matrix.shape[1:])) if out is None else out
+    product = _aligned_empty(len(X), *matrix.shape[1:])
     for rows in row_blocks(X):
         np.matmul(X[rows] - mean, matrix, out=product[rows])
     return product

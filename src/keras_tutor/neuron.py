@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state, check_scalar
 
 from keras_tutor._backend import keras, require_tensorflow
-from keras_tutor._descent import Descent, MedianDescent, Problem, shareable
+from keras_tutor._descent import Descent, MedianDescent, Problem
 from keras_tutor._inputs import check_training_data, column_names
 from keras_tutor._linalg import Geometry, centred_product, triangular_factor
 from keras_tutor._linear import LinearModel
@@ -101,7 +101,7 @@ class NeuronRegressor(LinearModel):
             R = np.vstack([R, np.sqrt(rows * penalty) * np.eye(len(mean))])
         geometry = Geometry.of(R, mean, rows)
         transform, flattest, steepest, tolerance = self._choose_inputs(R, geometry, rows)
-        Z = centred_product(values, mean, transform, shareable(rows, transform.shape[1]))
+        Z = centred_product(values, mean, transform)
         P = np.sqrt(penalty) * transform[: len(mean) * bool(penalty)]
         problem = Problem(Z, (y - level) / (spread or 1), P, centre, flattest, steepest, tolerance)
 
