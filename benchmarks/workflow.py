@@ -6,7 +6,8 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,17 +27,29 @@ def wait_for(text: str) -> None:
     raise TimeoutError(f"{ADDRESS} never showed {text!r}")
 
 
-def serve_and_edit() -> tuple[float, float]:
-    original, environment = LESSON.read_bytes(), {**os.environ, "BROWSER": "true"}
-    with subprocess.Popen(["make", "serve"], env=environment, start_new_session=True) as server:
+@contextmanager
+def serving(root: Path) -> Iterator[subprocess.Popen]:
+    """Run `make serve` without opening a browser, and stop it with its children."""
+    environment = {**os.environ, "BROWSER": "true"}
+    with subprocess.Popen(
+        ["make", "serve"], cwd=root, env=environment, start_new_session=True
+    ) as server:
         try:
+            yield server
+        finally:
+            os.killpg(server.pid, signal.SIGTERM)
+
+
+def serve_and_edit() -> tuple[float, float]:
+    original = LESSON.read_bytes()
+    try:
+        with serving(Path.cwd()):
             first = seconds(partial(wait_for, "One neuron"))
             time.sleep(1)  # lets the watcher start
             LESSON.write_bytes(original + b"\nA passing edit.\n")
             return first, seconds(partial(wait_for, "A passing edit."))
-        finally:
-            os.killpg(server.pid, signal.SIGTERM)
-            LESSON.write_bytes(original)
+    finally:
+        LESSON.write_bytes(original)
 
 
 def measure() -> dict[str, Any]:

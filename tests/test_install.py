@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import threading
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.workflow import wait_for
+from benchmarks.workflow import serving, wait_for
 from pagecheck.page import Page
 
 ROOT = Path(__file__).parent.parent
@@ -103,15 +102,9 @@ def test_the_page_writers_commands(folder):
 
 @pytest.mark.slow
 def test_make_serve():
-    environment = {**os.environ, "BROWSER": "true"}
-    with subprocess.Popen(
-        ["make", "serve"], cwd=ROOT, env=environment, start_new_session=True
-    ) as server:
-        try:
-            wait_for("One neuron is a linear model")
-            assert server.poll() is None
-        finally:
-            os.killpg(server.pid, signal.SIGTERM)
+    with serving(ROOT) as server:
+        wait_for("One neuron is a linear model")
+        assert server.poll() is None
 
 
 @pytest.mark.slow
